@@ -3,10 +3,11 @@
  * Do random things to events, tasks, cgroups and CPUs, and check every read
  * against a model.
  *
- *	model [-s seed] [-n operations] [-r rarity]
+ *	model [-s seed] [-n operations] [-r rarity] [-f]
  *
  * One operation in @rarity is a slow one, on a task, a cgroup or a CPU. The same
- * arguments on the same number of CPUs give the same operations.
+ * arguments on the same number of CPUs give the same operations. With -f, an
+ * allocation fails in some operations, which must then change nothing.
  *
  * Counts are exact: they come from a tracepoint that only the test's tasks hit.
  * Times are bracketed. Between two reads, an event must gain at least the time
@@ -15,6 +16,7 @@
  *
  * A scoped event is modelled as a cgroup event for any CPU.
  */
+#include "fault_injection.h"
 #include "model_worker.h"
 
 #define NR_EVENTS	24
@@ -83,6 +85,9 @@ static long tick_id;
 static unsigned long long seed = 1, nr_ops, nr_reads, nr_counted;
 static __u64 op_start;
 
+static bool with_faults, fault_is_set;
+static unsigned long long nr_faults;
+
 static struct {
 	const char	*name;
 	int		object;
@@ -111,6 +116,23 @@ static int pick_task(void)
 		task = pick(NR_TASKS);
 	} while (!tasks[task].pid);
 	return task;
+}
+
+/* Perhaps fail one of the next @range allocations. */
+static void maybe_fault(int range)
+{
+	fault_is_set = with_faults && one_in(3);
+	if (fault_is_set)
+		fail_allocation(1 + pick(range));
+}
+
+/* Whether the call after maybe_fault(), which returned @ret, failed for that reason. */
+static bool faulted(int ret)
+{
+	bool failed = fault_is_set && allocation_failed() && ret < 0;
+
+	nr_faults += failed;
+	return failed;
 }
 
 /* Every operation that takes place says so, once. */
@@ -366,7 +388,10 @@ static void op_open(struct event *ev)
 	if (ev->leader && ev->leader->offlined)
 		expected = ENODEV;
 
+	maybe_fault(20);
 	fd = perf_event_open(&ev->attr, pid, ev->cpu, ev->leader ? ev->leader->fd : -1, flags);
+	if (faulted(fd) && errno == ENOMEM)
+		return;
 	if ((fd < 0 ? errno : 0) != expected)
 		fail(ev, "errno of perf_event_open()", fd < 0 ? errno : 0, expected);
 	if (fd < 0)
@@ -399,10 +424,15 @@ static void op_toggle(struct event *target, bool enable)
 {
 	struct event *leader = target->leader ?: target;
 	bool group = one_in(4);
+	int ret;
 
 	record(enable ? "enable" : "disable", target - events, group);
-	must(ioctl(target->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-		   group ? PERF_IOC_FLAG_GROUP : 0), "ioctl");
+	maybe_fault(6);
+	ret = ioctl(target->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+		    group ? PERF_IOC_FLAG_GROUP : 0);
+	if (faulted(ret) && enable && errno == ENOMEM)
+		return;
+	must(ret, "ioctl");
 
 	for (struct event *ev = events; ev < events + NR_EVENTS; ev++) {
 		if (ev == target || (group && (ev == leader || ev->leader == leader)))
@@ -483,9 +513,15 @@ static void op_move(int task, int cgroup)
 
 static void op_fork(int parent, int child)
 {
+	pid_t pid;
+
 	record("fork", parent, child);
+	maybe_fault(40);
+	pid = worker_fork(parent, child);
+	if (faulted(pid))
+		return;
 	tasks[child] = tasks[parent];
-	tasks[child].pid = worker_fork(parent, child);
+	tasks[child].pid = must(pid, "fork");
 
 	for (struct event *ev = events; ev < events + NR_EVENTS; ev++) {
 		if (ev->attr.inherit && ev->copies[parent].exists) {
@@ -645,6 +681,8 @@ static void teardown(void)
 	if (offline_cpu >= 0)
 		set_cpu_online(offline_cpu, true);
 	cgroups_teardown(&cgs);
+	if (with_faults)
+		faults_teardown();
 }
 
 static void setup(void)
@@ -660,6 +698,8 @@ static void setup(void)
 		ksft_exit_skip("needs SCHED_FIFO\n");
 	priority.sched_priority = 0;
 	must(sched_setscheduler(0, SCHED_OTHER, &priority), "sched_setscheduler");
+	if (with_faults && !faults_setup())
+		ksft_exit_skip(NO_FAILSLAB "\n");
 	if (cgroups_setup(&cgs))
 		ksft_exit_skip("needs root and cgroup2\n");
 
@@ -691,14 +731,18 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[0], "worker"))
 		worker_main(atoi(argv[1]));
 
-	while ((opt = getopt(argc, argv, "s:n:r:")) != -1) {
+	while ((opt = getopt(argc, argv, "s:n:r:f")) != -1) {
 		unsigned long long *value = opt == 's' ? &seed : opt == 'n' ? &total : &rarity;
 		char *end = NULL;
 
+		if (opt == 'f') {
+			with_faults = true;
+			continue;
+		}
 		if (opt != '?')
 			*value = strtoull(optarg, &end, 0);
 		if (!end || *end || !*value || rarity > UINT_MAX)
-			ksft_exit_fail_msg("usage: %s [-s seed] [-n operations] [-r rarity]\n",
+			ksft_exit_fail_msg("usage: %s [-s seed] [-n operations] [-r rarity] [-f]\n",
 					   argv[0]);
 	}
 
@@ -724,6 +768,8 @@ int main(int argc, char **argv)
 		       nr_ops * 1000000 / ((now_ns() - start) / 1000 + 1), nr_cpus,
 		       nr_cpus > 1 && can_hotplug ? "" : " without hotplug");
 	ksft_print_msg("%llu reads, of which %llu had counted\n", nr_reads, nr_counted);
+	if (with_faults)
+		ksft_print_msg("%llu operations failed for want of memory\n", nr_faults);
 	ksft_test_result_pass("model\n");
 	ksft_finished();
 }

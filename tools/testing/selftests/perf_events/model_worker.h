@@ -116,15 +116,16 @@ static void __noreturn worker_main(int task)
 	_exit(1);
 }
 
-/* Let @parent fork the worker @task. */
+/* Let @parent fork the worker @task. Only a fork by the test itself may fail. */
 static pid_t worker_fork(int parent, int task)
 {
 	pid_t pid;
 
 	if (!parent) {
-		if (!must(fork(), "fork"))
+		pid = fork();
+		if (!pid)
 			worker_main(task);
-		return await_reply();
+		return pid < 0 ? pid : await_reply();
 	}
 
 	send_command(parent, DO_FORK, task);

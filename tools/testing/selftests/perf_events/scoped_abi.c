@@ -8,8 +8,7 @@
 #include <sys/prctl.h>
 
 #include "bpf_helpers.h"
-
-#define FAILSLAB "/sys/kernel/debug/failslab/"
+#include "fault_injection.h"
 
 FIXTURE(abi)
 {
@@ -390,23 +389,21 @@ TEST_F(abi, driver_permission)
 /* Each allocation may fail, and then the group is as it was. */
 TEST_F(abi, allocation_failure)
 {
-	int nth_fd = open("/proc/thread-self/fail-nth", O_RDWR), failures = 0;
 	struct perf_event_attr attr = self->attr;
-	char left[16] = "0\n";
-	int leader, sibling;
+	int leader, sibling, failures = 0;
+	bool more = true;
 	struct reading r;
 
-	if (nth_fd < 0 || write_string(FAILSLAB "ignore-gfp-wait", "N"))
-		SKIP(return, "needs CONFIG_FAILSLAB and debugfs");
-	ASSERT_EQ(write_string(FAILSLAB "verbose", "0"), 0);
+	if (!faults_setup())
+		SKIP(return, NO_FAILSLAB);
 
 	/* Keep the tracepoint itself set up. */
 	ASSERT_GE(perf_event_open(&attr, 0, -1, -1, 0), 0);
 
-	for (int nth = 1; !strcmp(left, "0\n"); nth++) {
+	for (int nth = 1; more; nth++) {
 		bool failed;
 
-		ASSERT_GT(dprintf(nth_fd, "%d", nth), 0);
+		fail_allocation(nth);
 		self->attr.disabled = 1;
 		leader = OPEN(-1);
 		self->attr.disabled = 0;
@@ -416,9 +413,7 @@ TEST_F(abi, allocation_failure)
 			EXPECT_EQ(errno, ENOMEM);
 			failures++;
 		}
-		memset(left, 0, sizeof(left));
-		ASSERT_GT(pread(nth_fd, left, sizeof(left) - 1, 0), 0);
-		ASSERT_EQ(write(nth_fd, "0", 1), 1);
+		more = allocation_failed();
 
 		WORK(2);
 		if (leader >= 0)
@@ -427,8 +422,7 @@ TEST_F(abi, allocation_failure)
 		close(leader);
 	}
 	EXPECT_GT(failures, 15);
-
-	EXPECT_EQ(write_string(FAILSLAB "ignore-gfp-wait", "Y"), 0);
+	faults_teardown();
 }
 
 TEST_HARNESS_MAIN
