@@ -41,12 +41,14 @@ one_of()
 }
 
 one_of ARCH x86_64 arm64
-one_of KERNEL patched stock
+one_of KERNEL patched stock topic
 one_of FLAVOR release debug
 
 # SRC is the selected kernel's source and OUT holds all that is built from it.
 if [[ $KERNEL == stock ]]; then
 	SRC=$STOCK_TREE OUT=$CACHE/stock/$ARCH
+elif [[ $KERNEL == topic ]]; then
+	SRC=$BUILD/topic/linux OUT=$BUILD/topic/$ARCH
 else
 	SRC=$TREE OUT=$BUILD/$ARCH
 fi

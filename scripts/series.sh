@@ -38,6 +38,17 @@ tree_changed()
 	   $(tree_git status --porcelain) ]]
 }
 
+topics()
+{
+	cut -d / -f 1 "$TOP/patches/series" | uniq
+}
+
+# needs TOPIC: the topics that it goes on top of, in order.
+needs()
+{
+	sed -n "s/^$1: *//p" "$TOP/patches/needs"
+}
+
 # Print "commit topic" for each patch, in order.
 commit_topics()
 {
