@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 .PHONY: help demo test tree save series apply build run lint mutate compat bench configs
+.PHONY: topics soak
 .NOTPARALLEL:
 
 help:
@@ -16,12 +17,14 @@ demo:
 ## make mutate            undo each state fix, and see its tests fail; ONLY=regex
 ## make compat            check perf on Debian's older kernels, and the stock perf on ours
 ## make bench             measure beside the stock kernel; ONLY=regex  ARCH=
-## make configs           build small kernels with perf, cgroups or BPF off; ONLY=regex
+## make topics            build every patch, and test each topic by itself; ONLY=regex
+## make configs           other compilers, architectures and options; Sphinx; kunit.py; ONLY=regex
+## make soak              an hour of random and racing operations; MINUTES=60  SEED=1  ARCH=
 ## make tree              build/linux: the base, and one commit for each patch
 ## make save              write the commits of build/linux back to patches/
 ## make series            build/series/<topic>/: mails, with recipients; SIGNOFF=1 adds yours
 ## make apply LINUX=dir   'git am' the series onto your own tree
-test lint mutate compat bench configs tree save series apply:
+test lint mutate compat bench topics configs soak tree save series apply:
 	@scripts/$@
 
 ## make build             build a kernel and its perf; ARCH=, KERNEL= and FLAVOR= as below
