@@ -107,3 +107,23 @@ edit 'pmu_detach_software_events(pmu);' 'if (!MUTANT) @@'
 mutant times_read_apart selftest/read_times/while_switched_on_another_cpu
 edit '	*running += event->total_time_running;' \
 	'if (MUTANT) { raw_spin_unlock(&event->ctx->lock); udelay(5); raw_spin_lock(&event->ctx->lock); } @@'
+
+mutant original_swapped selftest/inherit/remove_on_exec_keeps_{group,owner}
+edit '(event->attr.remove_on_exec && !event->parent)' '(!MUTANT && @@)'
+
+mutant detached_sibling_exec kunit/perf_core/detached_sibling_stays_off_on_exec
+edit '!is_detached_sibling(event)' '(MUTANT || @@)'
+
+mutant detached_sibling_fork kunit/perf_core/detached_sibling_allows_fork
+edit '/* It could never run, and its PMU would fail the fork() over it. */' '@@ if (!MUTANT)'
+
+mutant guest_time_of_all kunit/perf_core/guest_time_only_of_mediated_groups
+edit '(event->pmu_ctx->pmu->capabilities & PERF_PMU_CAP_MEDIATED_VPMU)' '(MUTANT || @@)'
+
+mutant unregister_overtakes kunit/perf_core/unregister_two_at_once
+alone
+edit 'guard(mutex)(&revoke_mutex);' 'static DEFINE_MUTEX(other_mutex);
+	guard(mutex)(MUTANT && pmu->task_ctx_nr == perf_sw_context ? &other_mutex : &revoke_mutex);'
+
+mutant inherit_unregistered kunit/perf_core/unregister_during_fork
+edit '!pmu_is_registered(source->pmu) ' '(!MUTANT && @@) '
