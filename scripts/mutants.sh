@@ -105,8 +105,8 @@ alone
 edit 'pmu_detach_software_events(pmu);' 'if (!MUTANT) @@'
 
 mutant times_read_apart selftest/read_times/while_switched_on_another_cpu
-edit '	*running += event->total_time_running;' \
-	'if (MUTANT) { raw_spin_unlock(&event->ctx->lock); udelay(5); raw_spin_lock(&event->ctx->lock); } @@'
+edit '	*running += data.running;' \
+	'if (MUTANT) { udelay(5); data.running = READ_ONCE(event->total_time_running); } @@'
 
 mutant original_swapped selftest/inherit/remove_on_exec_keeps_{group,owner}
 edit '(event->attr.remove_on_exec && !event->parent)' '(!MUTANT && @@)'

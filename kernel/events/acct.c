@@ -336,19 +336,13 @@ int perf_acct_prepare(struct perf_acct *acct)
 	return perf_shared_complete(acct->shared);
 }
 
-static bool perf_acct_scope_counts(struct perf_acct_scope *scope)
-{
-	return !hlist_empty(&scope->singles) || !hlist_empty(&scope->groups);
-}
-
 static void perf_acct_publish(struct perf_acct *acct)
 {
 	struct perf_acct_scope *scope = acct->scope;
-	bool first = !perf_acct_scope_counts(scope);
+	bool first = hlist_empty(&scope->counting);
 	int cpu;
 
-	hlist_add_head_rcu(&acct->counting,
-			   acct->shared->nr == 1 ? &scope->singles : &scope->groups);
+	hlist_add_head_rcu(&acct->counting, &scope->counting);
 	if (first) {
 		/* CPUs do not leave a scope that is unpublished under them. */
 		for_each_possible_cpu(cpu)
@@ -363,7 +357,7 @@ static void perf_acct_unpublish(struct perf_acct *acct)
 	struct perf_acct_scope *scope = acct->scope;
 
 	hlist_del_rcu(&acct->counting);
-	if (!perf_acct_scope_counts(scope))
+	if (hlist_empty(&scope->counting))
 		scope->kind->unpublish(scope);
 	perf_acct_sync();
 }
@@ -392,26 +386,6 @@ void perf_acct_stop(struct perf_acct *acct, u64 members)
 	if (!acct->users)
 		perf_acct_unpublish(acct);
 	perf_shared_stop(acct->shared, members);
-}
-
-/* The part of perf_acct_cross() for groups of several events. */
-void perf_acct_cross_groups(struct perf_acct_scope *scope, int sign, u64 pass, u64 *now)
-{
-	struct perf_acct *acct;
-	unsigned int i;
-
-	for_each_counting_acct(acct, &scope->groups) {
-		struct perf_shared_cache *cache = raw_cpu_ptr(acct->cache);
-		unsigned int nr = PERF_SHARED_COUNTS + acct->shared->nr;
-		u64 *values = raw_cpu_ptr(acct->values);
-
-		if (cache->pass != pass) {
-			cache->pass = pass;
-			perf_shared_read(acct->shared, now, cache->values, 0);
-		}
-		for (i = 0; i < nr; i++)
-			values[i] += sign * cache->values[i];
-	}
 }
 
 /* Copy the account of @cpu. Returns the scope's time. */
@@ -443,7 +417,9 @@ static void perf_acct_read_local(void *info)
 	if (perf_acct_inside(this_cpu_ptr(acct->scope->cpu))) {
 		u64 now = perf_shared_clock();
 
-		perf_shared_read(acct->shared, &now, read->reading->values, PERF_ACCT_LEAVE);
+		perf_shared_read(acct->shared, now);
+		perf_shared_add(read->reading->values, this_cpu_ptr(acct->cache),
+				acct->shared->nr, PERF_ACCT_LEAVE);
 		read->time += now;
 	}
 	perf_acct_busy_end();

@@ -57,8 +57,7 @@ struct perf_acct_scope_cpu {
 
 /**
  * struct perf_acct_scope - something that a CPU can be in, such as a cgroup
- * @singles:	the accounts that the hooks update, of groups of one
- * @groups:	and of larger groups
+ * @counting:	the accounts that the hooks update
  * @cpu:	the state on each CPU
  * @kind:	its kind
  * @object:	what it stands for
@@ -68,8 +67,7 @@ struct perf_acct_scope_cpu {
  * @node:	in the tree of all scopes
  */
 struct perf_acct_scope {
-	struct hlist_head			singles;
-	struct hlist_head			groups;
+	struct hlist_head			counting;
 	struct perf_acct_scope_cpu __percpu	*cpu;
 	const struct perf_acct_kind		*kind;
 	void					*object;
@@ -81,7 +79,7 @@ struct perf_acct_scope {
 
 /**
  * struct perf_acct - what a shared group has counted in a scope
- * @counting:	in the scope's singles or groups, while @users
+ * @counting:	in the scope's list of that name, while @users
  * @shared:	the group
  * @cache:	a copy of @shared->cache, for the hooks
  * @values:	per CPU, the readings on leaving the scope less those on entering it
@@ -134,14 +132,13 @@ int perf_acct_prepare(struct perf_acct *acct);
 unsigned int perf_acct_start(struct perf_acct *acct, u64 members);
 void perf_acct_stop(struct perf_acct *acct, u64 members);
 void perf_acct_read(struct perf_acct *acct, int cpu, struct perf_acct_reading *reading);
-void perf_acct_cross_groups(struct perf_acct_scope *scope, int sign, u64 pass, u64 *now);
 
 #define PERF_ACCT_ENTER		(-1)
 #define PERF_ACCT_LEAVE		1
 
 /* Interrupts must be off, which also keeps the accounts from being freed. */
-#define for_each_counting_acct(acct, list) \
-	hlist_for_each_entry_rcu_notrace(acct, list, counting)
+#define for_each_counting_acct(acct, scope) \
+	hlist_for_each_entry_rcu_notrace(acct, &(scope)->counting, counting)
 
 static __always_inline bool perf_acct_inside(struct perf_acct_scope_cpu *sc)
 {
@@ -170,24 +167,31 @@ static __always_inline u64 perf_acct_new_pass(void)
 	return raw_cpu_inc_return(perf_acct_cpu.pass);
 }
 
-static __always_inline void
-perf_acct_apply(u64 *values, struct perf_shared_cache __percpu *cache, int i, int sign)
+/* Apply the reading for @pass to an account, and take it if nobody has yet. */
+static __always_inline void perf_acct_apply(struct perf_acct *acct, int sign, u64 pass, u64 now)
 {
-	perf_shared_apply(&values[i], raw_cpu_read(cache->values[i]), sign);
-}
+	struct perf_shared_cache *cache = raw_cpu_ptr(acct->cache);
 
-/* Take the reading for @pass of an account's group of one. */
-static __always_inline void perf_acct_refresh(struct perf_acct *acct, u64 pass, u64 *now)
-{
-	struct perf_event *event = raw_cpu_read(acct->cache->leader);
+	/* This is the only test that a group of one needs, once it has been read. */
+	if (unlikely(cache->single_pass != pass)) {
+		struct perf_event *event = READ_ONCE(cache->single);
 
-	raw_cpu_write(acct->cache->pass, pass);
-	if (likely(perf_shared_is_running(event))) {
-		perf_shared_update(event);
-		perf_shared_read_single(event, raw_cpu_ptr(acct->cache)->values, 0);
-	} else {
-		perf_shared_read(acct->shared, now, raw_cpu_ptr(acct->cache)->values, 0);
+		if (likely(perf_shared_is_running(event))) {
+			perf_shared_update(event);
+			perf_shared_read_single(event, cache->values, 0);
+		} else if (acct->shared->nr == 1) {
+			perf_shared_read(acct->shared, now);
+		} else {
+			if (cache->group_pass != pass) {
+				cache->group_pass = pass;
+				perf_shared_read(acct->shared, now);
+			}
+			perf_shared_add(raw_cpu_ptr(acct->values), cache, acct->shared->nr, sign);
+			return;
+		}
+		cache->single_pass = pass;
 	}
+	perf_shared_add(raw_cpu_ptr(acct->values), cache, 1, sign);
 }
 
 /**
@@ -201,7 +205,7 @@ static __always_inline void perf_acct_refresh(struct perf_acct *acct, u64 pass, 
  * what one scope does not get, the next one does.
  */
 static __always_inline void
-perf_acct_cross(struct perf_acct_scope *scope, int sign, u64 pass, u64 *now)
+perf_acct_cross(struct perf_acct_scope *scope, int sign, u64 pass, u64 now)
 {
 	struct perf_acct_scope_cpu *sc = raw_cpu_ptr(scope->cpu);
 	struct perf_acct *acct;
@@ -210,25 +214,11 @@ perf_acct_cross(struct perf_acct_scope *scope, int sign, u64 pass, u64 *now)
 		return;
 
 	if (sign == PERF_ACCT_ENTER)
-		perf_acct_begin(sc, *now);
-
-	for_each_counting_acct(acct, &scope->singles) {
-		struct perf_shared_cache __percpu *cache = acct->cache;
-		u64 *values;
-
-		if (unlikely(raw_cpu_read(cache->pass) != pass))
-			perf_acct_refresh(acct, pass, now);
-
-		values = raw_cpu_ptr(acct->values);
-		perf_acct_apply(values, cache, PERF_SHARED_ENABLED, sign);
-		perf_acct_apply(values, cache, PERF_SHARED_RUNNING, sign);
-		perf_acct_apply(values, cache, PERF_SHARED_COUNTS, sign);
-	}
-	if (unlikely(!hlist_empty(&scope->groups)))
-		perf_acct_cross_groups(scope, sign, pass, now);
-
+		perf_acct_begin(sc, now);
+	for_each_counting_acct(acct, scope)
+		perf_acct_apply(acct, sign, pass, now);
 	if (sign == PERF_ACCT_LEAVE)
-		perf_acct_end(sc, *now);
+		perf_acct_end(sc, now);
 }
 
 #endif /* _KERNEL_EVENTS_ACCT_H */

@@ -71,35 +71,36 @@ static void notrace check_covered(struct perf_acct *acct)
 		raw_cpu_inc(*uncovered_runs(acct));
 }
 
-static noinline void notrace read_group(struct perf_acct *acct, u64 *now, int sign, bool new_run)
+/*
+ * One scope is crossed at a time, so the readings of running groups go straight to
+ * its accounts. Takes and returns the clock as perf_shared_read() does.
+ */
+static __always_inline u64 read_account(struct perf_acct *acct, u64 now, int sign, bool new_run)
 {
-	if (new_run)
-		check_covered(acct);
-	perf_shared_read(acct->shared, now, raw_cpu_ptr(acct->values), sign);
-}
+	struct perf_event *leader = raw_cpu_read(acct->cache->single);
+	struct perf_event **events;
 
-/* One scope is crossed at a time, so readings go straight to its accounts. */
-static __always_inline void read_accounts(struct perf_acct_scope *scope, u64 *now, int sign,
-					  bool new_run)
-{
-	struct perf_event *event;
-	struct perf_acct *acct;
-
-	for_each_counting_acct(acct, &scope->singles) {
-		event = raw_cpu_read(acct->cache->leader);
-		if (likely(perf_shared_is_running(event))) {
-			perf_shared_update(event);
-			perf_shared_read_single(event, raw_cpu_ptr(acct->values), sign);
-		} else {
-			read_group(acct, now, sign, new_run);
-		}
+	if (likely(perf_shared_is_running(leader))) {
+		perf_shared_update(leader);
+		perf_shared_read_single(leader, raw_cpu_ptr(acct->values), sign);
+		return now;
 	}
 
-	if (likely(hlist_empty(&scope->groups)))
-		return;
+	events = raw_cpu_ptr(acct->shared->events);
+	/* Pairs with create_events(). */
+	leader = smp_load_acquire(&events[0]);
+	if (leader && perf_shared_is_running(leader)) {
+		perf_shared_times(leader, raw_cpu_ptr(acct->values), sign);
+		perf_shared_read_counts(events, acct->shared->nr, raw_cpu_ptr(acct->values), sign);
+		return now;
+	}
 
-	for_each_counting_acct(acct, &scope->groups)
-		read_group(acct, now, sign, new_run);
+	if (new_run)
+		check_covered(acct);
+	now = perf_shared_read(acct->shared, now);
+	perf_shared_add(raw_cpu_ptr(acct->values), raw_cpu_ptr(acct->cache),
+			acct->shared->nr, sign);
+	return now;
 }
 
 /* A run that begins inside another of the same program is only counted as a run. */
@@ -108,9 +109,7 @@ static noinline void notrace count_reentry(struct perf_acct_scope *scope)
 	struct perf_acct *acct;
 
 	to_bpf_cpu(raw_cpu_ptr(scope->cpu))->runs++;
-	for_each_counting_acct(acct, &scope->singles)
-		check_covered(acct);
-	for_each_counting_acct(acct, &scope->groups)
+	for_each_counting_acct(acct, scope)
 		check_covered(acct);
 }
 
@@ -126,11 +125,13 @@ static __always_inline void frame_enter(struct perf_acct_frame *frame,
 	perf_acct_busy_begin();
 	if (likely(!bc->owner)) {
 		u64 now = perf_shared_clock();
+		struct perf_acct *acct;
 
 		bc->owner = frame;
 		perf_acct_begin(&bc->cpu, now);
 		bc->runs += new_run;
-		read_accounts(scope, &now, PERF_ACCT_ENTER, new_run);
+		for_each_counting_acct(acct, scope)
+			read_account(acct, now, PERF_ACCT_ENTER, new_run);
 	} else if (new_run) {
 		count_reentry(scope);
 	}
@@ -141,6 +142,7 @@ static __always_inline void frame_leave(struct perf_acct_frame *frame,
 					struct perf_acct_scope *scope)
 {
 	struct perf_acct_bpf_cpu *bc;
+	struct perf_acct *acct;
 	u64 now = 0;
 
 	if (unlikely(!scope))
@@ -151,7 +153,8 @@ static __always_inline void frame_leave(struct perf_acct_frame *frame,
 		return;
 
 	perf_acct_busy_begin();
-	read_accounts(scope, &now, PERF_ACCT_LEAVE, false);
+	for_each_counting_acct(acct, scope)
+		now = read_account(acct, now, PERF_ACCT_LEAVE, false);
 	perf_acct_end(&bc->cpu, now ?: perf_shared_clock());
 	bc->owner = NULL;
 	perf_acct_busy_end();

@@ -25,27 +25,33 @@ struct frames_test {
 	struct monitored	a, b, c;
 };
 
-static void monitor(struct kunit *test, struct monitored *m)
+static void open_view(struct kunit *test, struct monitored *m, struct bpf_prog *prog, u64 config,
+		      struct perf_view *leader)
 {
 	struct frames_test *t = test->priv;
 	struct perf_event_attr attr = {
 		.type		= t->tp->pmu.type,
-		.config		= 1,
+		.config		= config,
 		.read_format	= PERF_FORMAT_LOST | PERF_FORMAT_RUNS,
 	};
 	struct perf_acct_scope *scope;
 
-	m->prog = bpf_prog_alloc(bpf_prog_size(1), 0);
-	KUNIT_ASSERT_NOT_NULL(test, m->prog);
-	/* One for the scope, and one so that the BPF core never frees it. */
-	atomic64_set(&m->prog->aux->refcnt, 2);
-
-	scope = perf_acct_scope_get(&perf_acct_bpf_kind, m->prog);
+	/* The BPF core never gets to free it: the first reference stays with the test. */
+	bpf_prog_inc(prog);
+	scope = perf_acct_scope_get(&perf_acct_bpf_kind, prog);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, scope);
 	m->event = perf_event_alloc_unbound(&attr);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, m->event);
-	m->view = perf_view_create(m->event, scope, NULL);
+	m->view = perf_view_create(m->event, scope, leader);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, m->view);
+}
+
+static void monitor(struct kunit *test, struct monitored *m)
+{
+	m->prog = bpf_prog_alloc(bpf_prog_size(1), 0);
+	KUNIT_ASSERT_NOT_NULL(test, m->prog);
+	atomic64_set(&m->prog->aux->refcnt, 1);
+	open_view(test, m, m->prog, 1, NULL);
 }
 
 static void unmonitor(struct monitored *m)
@@ -55,7 +61,8 @@ static void unmonitor(struct monitored *m)
 
 	perf_view_destroy(m->view);
 	perf_event_free_unbound(m->event);
-	bpf_prog_free(m->prog);
+	if (m->prog)
+		bpf_prog_free(m->prog);
 }
 
 static void expect(struct kunit *test, struct monitored *m, u64 count, u64 runs, u64 lost)
@@ -168,6 +175,37 @@ static void test_disable_in_mid_run(struct kunit *test)
 	expect(test, &t->a, 21, 2, 0);
 }
 
+/* The group loses the PMU in the middle of one run, and gets it back in another. */
+static void test_group_off_the_pmu(struct kunit *test)
+{
+	struct frames_test *t = test->priv;
+	struct perf_event_attr attr = { .type = t->tp->pmu.type, .pinned = 1, .exclusive = 1 };
+	struct perf_acct_frame frame;
+	struct perf_event *hog;
+
+	open_view(test, &t->c, t->a.prog, 2, t->a.view);
+	guard(migrate)();
+	tick(t, 50000);
+
+	perf_acct_bpf_enter(t->a.prog, &frame);
+	tick(t, 1);
+	hog = perf_event_create_kernel_counter(&attr, smp_processor_id(), NULL, NULL, NULL);
+	tick(t, 50000);
+	leave(&frame);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, hog);
+
+	perf_acct_bpf_enter(t->a.prog, &frame);
+	perf_event_release_kernel(hog);
+	scoped_guard(irq)
+		perf_pmu_resched(&t->tp->pmu);
+	tick(t, 20);
+	leave(&frame);
+	tick(t, 50000);
+
+	expect(test, &t->a, 21, 2, 0);
+	expect(test, &t->c, 42, 2, 0);
+}
+
 /* Runs belong with counts, which a CPU of another type does not add to. */
 static void test_runs_only_where_counted(struct kunit *test)
 {
@@ -209,9 +247,9 @@ static void frames_test_exit(struct kunit *test)
 	struct frames_test *t = test->priv;
 
 	if (t) {
-		unmonitor(&t->a);
-		unmonitor(&t->b);
 		unmonitor(&t->c);
+		unmonitor(&t->b);
+		unmonitor(&t->a);
 	}
 }
 
@@ -220,6 +258,7 @@ static struct kunit_case frames_test_cases[] = {
 	KUNIT_CASE(test_switch_in_reentered_run),
 	KUNIT_CASE(test_run_is_lost_while_pmu_is_disabled),
 	KUNIT_CASE(test_disable_in_mid_run),
+	KUNIT_CASE(test_group_off_the_pmu),
 	KUNIT_CASE(test_runs_only_where_counted),
 	{}
 };

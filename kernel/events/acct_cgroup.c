@@ -75,10 +75,10 @@ static noinline void perf_acct_cgroup_move(struct perf_acct_cgroup *from,
 	perf_acct_busy_begin();
 	do {
 		if (from->level >= to->level) {
-			perf_acct_cross(&from->scope, PERF_ACCT_LEAVE, pass, &now);
+			perf_acct_cross(&from->scope, PERF_ACCT_LEAVE, pass, now);
 			from = READ_ONCE(from->parent);
 		} else {
-			perf_acct_cross(&to->scope, PERF_ACCT_ENTER, pass, &now);
+			perf_acct_cross(&to->scope, PERF_ACCT_ENTER, pass, now);
 			to = READ_ONCE(to->parent);
 		}
 	} while (from != to);

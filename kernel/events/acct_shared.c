@@ -34,8 +34,8 @@ DEFINE_MUTEX(perf_shared_mutex);
 
 static struct rb_root perf_shared_tree = RB_ROOT;
 
-/* Stands in for a missing leader, which spares the hooks a test. */
-static struct perf_event perf_shared_no_leader;
+/* Stands in for perf_shared_cache::single, which spares the hooks a test. */
+static struct perf_event perf_shared_no_single;
 
 /**
  * perf_shared_key - find the attributes of the hidden event for a scoped event
@@ -144,16 +144,16 @@ static int create_cpu(struct perf_shared *shared, int cpu, bool whole)
 	struct perf_event **events = per_cpu_ptr(shared->events, cpu);
 	int err = create_events(shared, cpu, events, whole);
 
-	if (!err) {
+	if (!err && shared->nr == 1) {
 		/* Pairs with the dependent loads of the hooks. */
-		smp_store_release(&per_cpu_ptr(shared->cache, cpu)->leader, events[0]);
+		smp_store_release(&per_cpu_ptr(shared->cache, cpu)->single, events[0]);
 	}
 	return err;
 }
 
 static void release_cpu(struct perf_shared *shared, int cpu)
 {
-	per_cpu_ptr(shared->cache, cpu)->leader = &perf_shared_no_leader;
+	per_cpu_ptr(shared->cache, cpu)->single = &perf_shared_no_single;
 	release_events(per_cpu_ptr(shared->events, cpu), shared->nr);
 }
 
@@ -222,7 +222,7 @@ static struct perf_shared *perf_shared_alloc(const struct perf_event_attr *key, 
 	}
 
 	for_each_possible_cpu(cpu)
-		per_cpu_ptr(shared->cache, cpu)->leader = &perf_shared_no_leader;
+		per_cpu_ptr(shared->cache, cpu)->single = &perf_shared_no_single;
 	return shared;
 }
 
@@ -494,43 +494,43 @@ bool perf_shared_revoked(struct perf_shared *shared)
 
 /**
  * perf_shared_read - read a group on this CPU, with interrupts off
- * @shared:	the group
+ * @shared:	the group, whose cache gets the reading
  * @now:	the clock that the times are relative to; if 0, it is read when needed
- * @values:	gets the reading
- * @sign:	how; see perf_shared_apply()
+ *
+ * Return: @now, or the clock if it was read.
  */
-void perf_shared_read(struct perf_shared *shared, u64 *now, u64 *values, int sign)
+u64 perf_shared_read(struct perf_shared *shared, u64 now)
 {
+	u64 *values = raw_cpu_ptr(shared->cache)->values;
 	struct perf_event **events = raw_cpu_ptr(shared->events);
 	/* Pairs with create_events(). */
 	struct perf_event *leader = smp_load_acquire(&events[0]);
-	u64 enabled = 0, running = 0;
 	struct pmu *pmu = NULL;
-	unsigned int i;
 
-	if (leader && perf_shared_is_running(leader)) {
-		perf_shared_times(leader, values, sign);
+	if (likely(leader && perf_shared_is_running(leader))) {
+		perf_shared_times(leader, values, 0);
 	} else {
+		u64 enabled = 0, running = 0;
+
 		/* Where the group does not exist, no time passes. */
-		*now = *now ?: perf_shared_clock();
+		now = now ?: perf_shared_clock();
 		if (leader)
-			perf_event_times_at(leader, *now, &enabled, &running);
-		perf_shared_apply(&values[PERF_SHARED_ENABLED], enabled - *now, sign);
-		perf_shared_apply(&values[PERF_SHARED_RUNNING], running - *now, sign);
+			perf_event_times_at(leader, now, &enabled, &running);
+		values[PERF_SHARED_ENABLED] = enabled - now;
+		values[PERF_SHARED_RUNNING] = running - now;
+
+		if (!leader) {
+			memset(&values[PERF_SHARED_COUNTS], 0, shared->nr * sizeof(u64));
+			return now;
+		}
 	}
 
-	if (shared->needs_txn && leader && leader->state == PERF_EVENT_STATE_ACTIVE) {
+	if (unlikely(shared->needs_txn) && leader->state == PERF_EVENT_STATE_ACTIVE) {
 		pmu = leader->pmu_ctx->pmu;
 		pmu->start_txn(pmu, PERF_PMU_TXN_READ);
 	}
-	for (i = 0; i < shared->nr; i++) {
-		struct perf_event *event = leader ? events[i] : NULL;
-
-		if (event && event->state == PERF_EVENT_STATE_ACTIVE)
-			perf_shared_update(event);
-		perf_shared_apply(&values[PERF_SHARED_COUNTS + i],
-				  event ? local64_read(&event->count) : 0, sign);
-	}
+	perf_shared_read_counts(events, shared->nr, values, 0);
 	if (pmu)
 		pmu->commit_txn(pmu);
+	return now;
 }

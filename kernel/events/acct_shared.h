@@ -22,13 +22,15 @@ enum {
 
 /**
  * struct perf_shared_cache - what the hooks use of a group on one CPU
- * @leader:	its leader, or an event that is never active
- * @pass:	when @values was read
- * @values:	its last reading, for those who use one for several scopes
+ * @single:	its event if it has just one, and else an event that is never active
+ * @single_pass: the last pass in which a group of one was read; 0 in larger ones
+ * @group_pass:	the same for larger ones
+ * @values:	its last reading
  */
 struct perf_shared_cache {
-	struct perf_event	*leader;
-	u64			pass;
+	struct perf_event	*single;
+	u64			single_pass;
+	u64			group_pass;
 	u64			values[];
 };
 
@@ -70,7 +72,7 @@ void perf_shared_stop(struct perf_shared *shared, u64 members);
 void perf_shared_renew_cpu(int cpu);
 bool perf_shared_lost(struct perf_shared *shared, unsigned int losses);
 bool perf_shared_revoked(struct perf_shared *shared);
-void perf_shared_read(struct perf_shared *shared, u64 *now, u64 *values, int sign);
+u64 perf_shared_read(struct perf_shared *shared, u64 now);
 
 /* In core.c */
 struct perf_event *perf_event_create_hidden(struct perf_event_attr *attr, int cpu,
@@ -89,6 +91,23 @@ static __always_inline void perf_shared_apply(u64 *value, u64 x, int sign)
 		*value -= x;
 	else
 		*value = x;
+}
+
+/* Add the reading in @cache, of a group of @nr, to @values, or subtract it. */
+static __always_inline void
+perf_shared_add(u64 *values, struct perf_shared_cache *cache, unsigned int nr, int sign)
+{
+	/* All groups have these. With no store in between, they can be loaded in pairs. */
+	u64 enabled = cache->values[PERF_SHARED_ENABLED];
+	u64 running = cache->values[PERF_SHARED_RUNNING];
+	u64 count = cache->values[PERF_SHARED_COUNTS];
+	size_t i;
+
+	values[PERF_SHARED_ENABLED] += sign * enabled;
+	values[PERF_SHARED_RUNNING] += sign * running;
+	values[PERF_SHARED_COUNTS] += sign * count;
+	for (i = nr - 1; i; i--)
+		values[PERF_SHARED_COUNTS + i] += sign * cache->values[PERF_SHARED_COUNTS + i];
 }
 
 /* The clock of perf's contexts, for callers that have interrupts off. */
@@ -129,6 +148,21 @@ static __always_inline void perf_shared_read_single(struct perf_event *event, u6
 {
 	perf_shared_times(event, values, sign);
 	perf_shared_apply(&values[PERF_SHARED_COUNTS], local64_read(&event->count), sign);
+}
+
+/* Read the @nr @events of a group that has a leader on this CPU, without the times. */
+static __always_inline void
+perf_shared_read_counts(struct perf_event **events, unsigned int nr, u64 *values, int sign)
+{
+	u64 *count = &values[PERF_SHARED_COUNTS], *end = count + nr;
+
+	do {
+		struct perf_event *event = *events++;
+
+		if (likely(event && event->state == PERF_EVENT_STATE_ACTIVE))
+			perf_shared_update(event);
+		perf_shared_apply(count, event ? local64_read(&event->count) : 0, sign);
+	} while (++count < end);
 }
 
 #endif /* _KERNEL_EVENTS_ACCT_SHARED_H */

@@ -163,9 +163,9 @@ static void do_step(void *info)
 	int i;
 
 	for_each_set_bit(i, &step->leave, NR_SCOPES)
-		perf_acct_cross(step->t->scopes[i], PERF_ACCT_LEAVE, pass, &now);
+		perf_acct_cross(step->t->scopes[i], PERF_ACCT_LEAVE, pass, now);
 	for_each_set_bit(i, &step->enter, NR_SCOPES)
-		perf_acct_cross(step->t->scopes[i], PERF_ACCT_ENTER, pass, &now);
+		perf_acct_cross(step->t->scopes[i], PERF_ACCT_ENTER, pass, now);
 	perf_test_pmu_tick(step->t->tp, step->ticks);
 }
 

@@ -53,6 +53,12 @@ static int test_pmu_event_init(struct perf_event *event)
 	if (!test_pmu_group_fits(event))
 		return -EINVAL;
 
+	if (event->attr.config2 == PERF_TEST_NEEDS_LEADER) {
+		if (event->group_leader == event)
+			return -EINVAL;
+		event->event_caps |= PERF_EV_CAP_SIBLING;
+	}
+
 	atomic_inc(&tp->nr_events);
 	event->destroy = test_pmu_destroy;
 	return 0;

@@ -7,6 +7,9 @@
 
 #define PERF_TEST_PMU_COUNTERS	4
 
+/* For attr.config2: an event with PERF_EV_CAP_SIBLING. */
+#define PERF_TEST_NEEDS_LEADER	1
+
 /**
  * struct perf_test_pmu - a hardware-like PMU with exact values
  * @pmu:	events open with @pmu.type; any config is valid

@@ -5,6 +5,7 @@
  */
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "times.h"
 
@@ -201,6 +202,47 @@ static bool exec_child(void)
 	if (!pid)
 		exec_true();
 	return child_succeeds(pid);
+}
+
+static bool counts(int fd)
+{
+	__u64 before = read_event(fd).count;
+
+	run_ms(1);
+	return read_event(fd).count > before;
+}
+
+/* The exec() of a child takes nothing out of the opener's group. */
+TEST_F(inherit, remove_on_exec_keeps_group)
+{
+	int leader = open_event(SW_ATTR(TASK_CLOCK, .inherit = 1), 0, -1, -1);
+	int sibling = open_event(SW_ATTR(TASK_CLOCK, .inherit = 1, .remove_on_exec = 1),
+				 0, -1, leader);
+
+	for (int i = 0; i < 8; i++) {
+		ASSERT_TRUE(exec_child());
+		ASSERT_EQ(ioctl(leader, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP), 0);
+
+		/* The sibling was disabled with its group, and stays so. */
+		enable_event(leader);
+		ASSERT_FALSE(counts(sibling));
+		enable_event(sibling);
+		ASSERT_TRUE(counts(sibling));
+	}
+}
+
+/* Nor does it take the event from its owner. */
+TEST_F(inherit, remove_on_exec_keeps_owner)
+{
+	int fd = open_event(SW_ATTR(TASK_CLOCK, .inherit = 1, .remove_on_exec = 1), 0, -1, -1);
+
+	for (int i = 0; i < 8; i++) {
+		ASSERT_TRUE(exec_child());
+		ASSERT_EQ(prctl(PR_TASK_PERF_EVENTS_DISABLE), 0);
+		ASSERT_FALSE(counts(fd));
+		ASSERT_EQ(prctl(PR_TASK_PERF_EVENTS_ENABLE), 0);
+		ASSERT_TRUE(counts(fd));
+	}
 }
 
 /* An event opened on oneself counts every child that calls exec(). */

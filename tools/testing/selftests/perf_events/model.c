@@ -301,8 +301,9 @@ static void check(struct event *ev)
 
 /*
  * The limits on groups keep the model exact. After a fork, the original events
- * can be in any task, and so can be removed by any task's exec(). An event that
- * reaches its limit stops a little before the interrupt that stops its siblings.
+ * can be in any task. An exec() that removes a leader sets its siblings free. An
+ * event that reaches its limit stops a little before the interrupt that stops its
+ * siblings.
  */
 static bool can_lead(struct event *ev)
 {
