@@ -193,6 +193,8 @@ static void test_group_off_the_pmu(struct kunit *test)
 	tick(t, 50000);
 	leave(&frame);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, hog);
+	expect(test, &t->a, 1, 1, 0);
+	expect(test, &t->c, 2, 1, 0);
 
 	perf_acct_bpf_enter(t->a.prog, &frame);
 	perf_event_release_kernel(hog);

@@ -119,8 +119,11 @@ static __always_inline u64 perf_shared_clock(void)
 /* Whether perf_shared_times() will do for @leader. */
 static __always_inline bool perf_shared_is_running(struct perf_event *leader)
 {
+	bool guests = IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) ||
+		      IS_ENABLED(CONFIG_PERF_EVENTS_KUNIT_TEST);
+
 	return leader->state == PERF_EVENT_STATE_ACTIVE &&
-	       !(IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) && leader->attr.exclude_guest);
+	       !(guests && (leader->event_caps & PERF_EV_CAP_HOST_TIME));
 }
 
 /* What perf_event_times_at() comes to for an active event, less the clock. */

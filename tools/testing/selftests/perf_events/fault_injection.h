@@ -8,13 +8,17 @@
 #include "helpers.h"
 
 #define FAILSLAB	"/sys/kernel/debug/failslab/"
-#define NO_FAILSLAB	"needs CONFIG_FAILSLAB and debugfs"
+#define NO_FAILSLAB	"needs CONFIG_FAILSLAB and debugfs, without CONFIG_FAULT_INJECTION_USERCOPY"
 
 static __thread int fail_nth_fd;
 
 /* For each thread that is to have failures. */
 static inline bool faults_setup(void)
 {
+	/* fail-nth would hit copies too, its own among them. */
+	if (!access("/sys/kernel/debug/fail_usercopy", F_OK))
+		return false;
+
 	fail_nth_fd = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
 	return fail_nth_fd >= 0 && !write_string(FAILSLAB "ignore-gfp-wait", "N") &&
 	       !write_string(FAILSLAB "verbose", "0");

@@ -771,6 +771,6 @@ int main(int argc, char **argv)
 	ksft_print_msg("%llu reads, of which %llu had counted\n", nr_reads, nr_counted);
 	if (with_faults)
 		ksft_print_msg("%llu operations failed for want of memory\n", nr_faults);
-	ksft_test_result_pass("model\n");
+	ksft_test_result(!with_faults || nr_faults, "model\n");
 	ksft_finished();
 }

@@ -13,7 +13,7 @@
 #include "bpf_helpers.h"
 #include "fault_injection.h"
 
-#define NR_WORKERS	2
+#define NR_WORKERS	3
 #define NR_RACERS	3
 #define NR_SLOTS	8
 #define NR_SCOPES	4
@@ -33,7 +33,8 @@ static struct {
 static struct perf_event_attr work_event;
 static int scopes[NR_SCOPES];
 static unsigned long scope_flag;
-static atomic_ullong nr_operations, nr_faults;
+static atomic_ullong nr_operations, nr_faults, nr_siblings, nr_reads;
+static __thread bool with_faults;
 
 FIXTURE(stress)
 {
@@ -118,9 +119,24 @@ FIXTURE_TEARDOWN(stress)
 	}									\
 } while (0)
 
+/* Enters and leaves scopes on the CPU that comes and goes, and does nothing there that counts. */
+static void __noreturn idler(void)
+{
+	int prog = IS_PROG ? PROG_LOAD(prog_attr(BPF_PROG_TYPE_SYSCALL, 0, 0), INSNS_RETURN(0)) : 0;
+
+	CHECK(!IS_PROG || open_on_prog(prog, work_event) >= 0);
+	while (!shared->stop) {
+		/* This fails while the CPU is offline. */
+		pin_to_cpu(1);
+		if (IS_PROG)
+			prog_run(prog);
+		usleep(100);
+	}
+	_exit(0);
+}
+
 static void __noreturn worker(void)
 {
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	while (!shared->stop) {
 		shared->begun++;
 		if (IS_PROG) {
@@ -153,6 +169,7 @@ static int replace(int slot, unsigned int *seed)
 	if (fd < 0)
 		return leader >= 0 && errno == EINVAL ? 0 : -1;	/* not a leader by now */
 
+	nr_siblings += leader >= 0;
 	CHECK(dup2(fd, SLOT(slot)) >= 0);
 	return close(fd);
 }
@@ -164,8 +181,10 @@ static int read_slot(int slot)
 	ssize_t ret = read(SLOT(slot), &r, sizeof(r));
 
 	/* End-of-file is for an event that a call without a result could not start. */
+	CHECK(ret || with_faults);
 	if (ret <= 0)
 		return ret;
+	nr_reads++;
 	CHECK(r.count <= shared->begun);
 	CHECK(r.running <= r.enabled);
 	return 0;
@@ -216,8 +235,8 @@ static int operation(unsigned int *seed)
 static void *racer(void *arg)
 {
 	unsigned int seed = (unsigned long)arg;
-	bool with_faults = faults_setup();
 
+	with_faults = faults_setup();
 	while (!shared->stop) {
 		bool fault = with_faults && rand_r(&seed) % 3 == 0;
 		int ret;
@@ -258,8 +277,11 @@ TEST_F_TIMEOUT(stress, race, 600)
 		if (self->workers[i])
 			continue;
 
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		CHECK(!syscall(__NR_close_range, SLOT(0), SLOT(NR_SLOTS), 0));
 		CHECK(!cgroup_enter(&self->cgs, cgroups[1]));
+		if (!i)
+			idler();
 		/* A CPU that is just back does not count yet. */
 		CHECK(!variant->hotplug || !pin_to_cpu(0));
 		worker();
@@ -271,7 +293,7 @@ TEST_F_TIMEOUT(stress, race, 600)
 		ASSERT_EQ(pthread_create(&racers[i], NULL, racer, (void *)(long)rand_r(&seed)), 0);
 
 	end = clock_ns(CLOCK_MONOTONIC) + atoi(seconds) * 1000 * NSEC_PER_MSEC;
-	for (int round = 0; clock_ns(CLOCK_MONOTONIC) < end || nr_operations < 50; round++) {
+	for (int round = 0; clock_ns(CLOCK_MONOTONIC) < end || nr_operations < 300; round++) {
 		const char *cgroup = cgroups[1 + rand_r(&seed) % (NR_SCOPES - 1)];
 
 		ASSERT_EQ(cg_enter(cgroup_path(&self->cgs, cgroup),
@@ -286,6 +308,8 @@ TEST_F_TIMEOUT(stress, race, 600)
 	for (int i = 0; i < NR_WORKERS; i++)
 		ASSERT_TRUE(child_succeeds(self->workers[i]));
 
+	EXPECT_GT(nr_siblings, 0);
+	EXPECT_GT(nr_reads, 0);
 	EXPECT_EQ(count_of(all), shared->done);
 	EXPECT_EQ(count_of(parts[0]) + count_of(parts[1]), shared->done);
 	TH_LOG("%llu units of work, and %llu operations, of which %llu failed for want of memory",
