@@ -24,10 +24,14 @@ small_config()
 	mkdir -p "$dir"
 	for option; do
 		echo "CONFIG_$option"
-	done | awk -F = '!seen[$1]++' - "$TOP/configs/small.config" >"$dir/wanted"
-	"${KBUILD[@]}" KCONFIG_ALLCONFIG=wanted allnoconfig
+	done | awk -F = '!seen[$1]++' - "$TOP/configs/small.config" >"$dir/wanted.new"
+	git -C "$SRC" ls-files --stage '*Kconfig*' | sha256sum | sed 's/^/# /' >>"$dir/wanted.new"
+	! cmp -s "$dir/wanted.new" "$dir/wanted" || return 0
+
+	"${KBUILD[@]}" KCONFIG_ALLCONFIG=wanted.new allnoconfig
 	for option; do
 		[[ $(sed -n "s/^CONFIG_${option%=*}=//p" "$dir/.config" | grep . || echo n) == "${option#*=}" ]] ||
 			die "$name does not accept $option"
 	done
+	mv "$dir/wanted.new" "$dir/wanted"
 }
