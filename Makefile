@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: help demo test tree save series apply build run lint mutate compat bench configs
-.PHONY: topics soak
+.PHONY: help demo test lint mutate compat bench topics configs soak perf-test
+.PHONY: tree save series apply deb backport build run
 .NOTPARALLEL:
 
 help:
@@ -23,8 +23,11 @@ demo:
 ## make tree              build/linux: the base, and one commit for each patch
 ## make save              write the commits of build/linux back to patches/
 ## make series            build/series/<topic>/: mails, with recipients; SIGNOFF=1 adds yours
-## make apply LINUX=dir   'git am' the series onto your own tree
-test lint mutate compat bench topics configs soak tree save series apply:
+## make apply LINUX=dir   apply the series to your own tree, with or without git
+## make deb               build/deb/: kernel, header and perf packages
+##                          CONFIG=file, or it boots only in QEMU  LSMOD=file  ARCH=x86_64|arm64
+## make backport          which fixes Debian 13's kernel needs, and which apply to it
+test lint mutate compat bench topics configs soak perf-test tree save series apply deb backport:
 	@scripts/$@
 
 ## make build             build a kernel and its perf; ARCH=, KERNEL= and FLAVOR= as below
