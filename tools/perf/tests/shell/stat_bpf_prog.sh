@@ -76,6 +76,21 @@ test_scoped()
 	test_each "Scoped" -e "{syscalls:sys_enter_kill,$event},duration_time"
 }
 
+# test_file_limit ARGUMENT...: the limit has room for one profiler, but not for three.
+test_file_limit()
+{
+	local limit=$((24 + $(getconf _NPROCESSORS_ONLN)))
+
+	set -- perf stat -x, "$@" --for-each-prog "^$p(a|twin)" -- "${load[@]}"
+	(ulimit -S -n "$limit" && "$@" 2>"$out")
+	check "A low soft limit" "21 <not counted> <not counted>" "$(rows "$is_event" @1)"
+
+	command -v setpriv >/dev/null || return
+	# Without this capability the hard limit holds.
+	(ulimit -n "$limit" && setpriv --bounding-set -sys_resource "$@" 2>"$msg")
+	check "A low hard limit" "1 ulimit -n" "$(($? > 0)) $(grep -o 'ulimit -n' "$msg")"
+}
+
 test_fentry()
 {
 	local filtered=(-e "$event" --filter 'common_pid >= 0')
@@ -96,6 +111,13 @@ test_fentry()
 
 	run_stat -x, -e "$event" -b "$a" --bpf-counters --for-each-cgroup / -- "${load[@]}"
 	check "Within a cgroup" 21 "$(rows "$is_event" @1)"
+
+	mkfifo "$tmp/ctl" "$tmp/ack"
+	run_stat -x, "${filtered[@]}" -b "$a" -D -1 --control "fifo:$tmp/ctl,$tmp/ack" -- bash -c \
+		"\"\$@\"; echo enable >$tmp/ctl; read -r <$tmp/ack; \"\$@\"" - "${load[@]}"
+	check "fentry with --control" 21 "$(rows "$is_event" @1)"
+
+	test_file_limit "${filtered[@]}"
 
 	offline=/sys/devices/system/cpu/cpu$((cpu1 - 1))/online
 	if grep -qsx 1 "$offline" && echo 0 2>/dev/null >"$offline"; then

@@ -97,8 +97,8 @@ test_record()
 {
 	local live
 
-	perf stat record -o "$tmp/data" "${each[@]}" -e "duration_time,{$other,$event}" -- \
-		"${load[@]}" 2>"$out"
+	perf stat record -o "$tmp/data" "${each[@]}" \
+		-e "duration_time,user_time,{$other,$event}" -- "${load[@]}" 2>"$out"
 	check "Record" "$counts" "$(sums "$is_event" @4 @1)"
 	live=$(rows 1 '@3 ":" @4 "=" @1')
 	perf stat -x, report -i "$tmp/data" 2>"$out"

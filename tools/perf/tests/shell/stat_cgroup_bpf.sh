@@ -86,6 +86,21 @@ test_limits()
 	gives "more than 128 events" "$counts" "${each[@]}" -e "$event$more,cs"
 }
 
+test_task()
+{
+	local enable="echo enable >$tmp/ctl; read -r <$tmp/ack"
+
+	perf stat record -o "$tmp/data" -e "$event:b,duration_time" -- bash -c 'kill -0 $$' 2>"$msg"
+	perf stat -x, report -i "$tmp/data" 2>"$out"
+	check "Record of a task" 1 "$(rows "@3 ~ /^$event/" @1)"
+
+	mkfifo "$tmp/ctl" "$tmp/ack"
+	run_stat -x, --bpf-counters -e "$event:b" -D -1 --control "fifo:$tmp/ctl,$tmp/ack" -- \
+		bash -c "kill -0 \$\$; $enable; kill -0 \$\$; kill -0 \$\$"
+	check "--control" 2,100.00 "$(rows "@3 ~ /^$event/" '@1 "," @5')"
+}
+
 test_counts
 test_limits
+test_task
 finish
