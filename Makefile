@@ -16,6 +16,7 @@ demo:
 ## make lint              checkpatch, sparse, W=1, shellcheck, and the exported files
 ## make mutate            undo each state fix, and see its tests fail; ONLY=regex
 ## make compat            check perf on Debian's older kernels, and the stock perf on ours
+## make perf-test         check that 'perf test' passes all that it passes on stock; ONLY=  ARCH=
 ## make bench             measure beside the stock kernel; ONLY=regex  ARCH=
 ## make topics            build every patch, and test each topic by itself; ONLY=regex
 ## make configs           other compilers, architectures and options; Sphinx; kunit.py; ONLY=regex
