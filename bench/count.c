@@ -1,117 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * count legacy|scoped|prog EVENTS COMMAND... < paths
+ * count legacy|scoped|prog EVENTS LIST COMMAND...
  *
- * Run COMMAND while EVENTS count on CPU 0 (legacy) or as scoped events, for each
- * cgroup or pinned program named on standard input. EVENTS is a list of
- * type:config:config1 separated by commas. Prints, after the command's output,
- * what each operation cost per event and what the first event counted.
+ * Run COMMAND while EVENTS count for each cgroup or pinned program in the file LIST,
+ * as ordinary events on each CPU (legacy) or as scoped events. Prints what each
+ * operation costs for one of them, and fails if the first has no count on CPU 0.
  */
-#define _GNU_SOURCE
-#include <fcntl.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/wait.h>
-#include <linux/perf_event.h>
-
 #include "bench.h"
 
 #define FORMAT_PERCPU	(1U << 5)
 #define FORMAT_RUNS	(1U << 6)
 #define PID_BPF_PROG	(1UL << 4)
-#define MAX_FDS		65536
+#define MAX_TARGETS	16384
 
-static int targets[MAX_FDS], fds[MAX_FDS], nr_targets, nr_fds;
+static int targets[MAX_TARGETS], nr_targets;
+static int cpus[CPU_SETSIZE], nr_cpus;
+static struct events events;
+static bool legacy, prog;
+static int *all_fds, nr_fds;	/* nr_fds for each target */
+static bool counted;
 
-static long meminfo_bytes(const char *name)
+static long kernel_bytes(void)
 {
 	FILE *file = fopen("/proc/meminfo", "r");
+	long kib, sum = 0;
 	char line[128];
-	long kib = 0;
 
 	while (fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, name, strlen(name)))
-			kib = atol(line + strlen(name));
+		if (sscanf(line, "Slab: %ld", &kib) || sscanf(line, "Percpu: %ld", &kib))
+			sum += kib;
 	}
 	fclose(file);
-	return kib * 1024;
+	return sum * 1024;
 }
 
-static void open_events(char *events, const char *mode)
+static void find_targets(const char *list)
 {
-	bool legacy = !strcmp(mode, "legacy"), prog = !strcmp(mode, "prog");
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.disabled = 1,
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-			       (legacy ? 0 : FORMAT_PERCPU) | (prog ? FORMAT_RUNS : 0),
-	};
+	FILE *file = fopen(list, "r");
+	char path[4096];
 
-	for (char *event = strtok(events, ","); event; event = strtok(NULL, ",")) {
-		if (sscanf(event, "%u:%llu:%llu", &attr.type, &attr.config, &attr.config1) != 3 ||
-		    nr_fds + nr_targets > MAX_FDS)
-			errx(1, "bad or too many events at %s", event);
+	if (!file)
+		err(1, "%s", list);
+	while (nr_targets < MAX_TARGETS && fscanf(file, "%4095s", path) == 1)
+		targets[nr_targets++] = prog ? pinned(path) :
+					checked(open(path, O_RDONLY | O_CLOEXEC), path);
+	fclose(file);
+}
 
-		for (int i = 0; i < nr_targets; i++)
-			fds[nr_fds++] = check(syscall(SYS_perf_event_open, &attr, targets[i],
-						      legacy ? 0 : -1, -1, PERF_FLAG_FD_CLOEXEC |
-						      (prog ? PID_BPF_PROG : PERF_FLAG_PID_CGROUP)));
+static void find_cpus(void)
+{
+	cpu_set_t allowed;
+
+	check(sched_getaffinity(0, sizeof(allowed), &allowed));
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (CPU_ISSET(cpu, &allowed))
+			cpus[nr_cpus++] = cpu;
 	}
 }
 
-/* Print the time since the last call, per event. */
-static void lap(const char *name)
+static void open_target(int target, int *fds)
 {
-	static uint64_t start;
-	uint64_t end = now_ns();
+	for (int i = 0; i < nr_cpus; i++)
+		open_events(&events, targets[target], cpus[i],
+			    prog ? PID_BPF_PROG : PERF_FLAG_PID_CGROUP, fds + i * events.nr);
+}
 
-	if (name)
-		printf("%s %lu\n", name, (end - start) / nr_fds);
-	start = now_ns();
+static void enable_target(int target, int *fds)
+{
+	for (int i = 0; i < nr_fds; i += events.group ? events.nr : 1)
+		check(ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0));
+}
+
+static void read_target(int target, int *fds)
+{
+	/* The first count follows nr and cpu if per CPU, and nr and the times in a group. */
+	int value = (legacy ? 0 : 2) + (events.group ? 3 : 0);
+	static uint64_t data[65536];
+
+	for (int i = 0; i < nr_fds; i += events.group ? events.nr : 1) {
+		check(read(fds[i], data, sizeof(data)));
+		counted |= !target && data[value];
+	}
+}
+
+static void close_target(int target, int *fds)
+{
+	for (int i = nr_fds - 1; i >= 0; i--)
+		close(fds[i]);
+}
+
+static void time_each(const char *name, void (*call)(int target, int *fds))
+{
+	static uint64_t times[MAX_TARGETS];
+
+	for (int i = 0; i < nr_targets; i++) {
+		uint64_t start = now_ns();
+
+		call(i, all_fds + i * nr_fds);
+		times[i] = now_ns() - start;
+	}
+	printf("%s %lu\n", name, first_decile(times, nr_targets));
 }
 
 int main(int argc, char **argv)
 {
-	long percpu, slab;
-	uint64_t data[128];
-	char path[4096];
-	int status;
+	long bytes;
 
-	if (argc < 4)
-		errx(1, "usage: count legacy|scoped|prog EVENTS COMMAND... < paths");
+	if (argc < 5)
+		errx(1, "usage: count legacy|scoped|prog EVENTS LIST COMMAND...");
 
-	while (nr_targets < MAX_FDS && scanf("%4095s", path) == 1)
-		targets[nr_targets++] = strcmp(argv[1], "prog") ?
-					check(open(path, O_RDONLY | O_CLOEXEC)) : pinned(path);
+	legacy = !strcmp(argv[1], "legacy");
+	prog = !strcmp(argv[1], "prog");
+	events = parse_events(argv[2]);
+	events.attr.disabled = 1;
+	events.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+				  (events.group ? PERF_FORMAT_GROUP : 0) |
+				  (legacy ? 0 : FORMAT_PERCPU) | (prog ? FORMAT_RUNS : 0);
+	find_targets(argv[3]);
+	if (legacy)
+		find_cpus();
+	else
+		cpus[nr_cpus++] = -1;
+	nr_fds = nr_cpus * events.nr;
+	all_fds = calloc(nr_targets, nr_fds * sizeof(int));
+	move_to_cpu0();
 
-	percpu = meminfo_bytes("Percpu:");
-	slab = meminfo_bytes("Slab:");
-	lap(NULL);
-	open_events(argv[2], argv[1]);
-	lap("open");
-	for (int i = 0; i < nr_fds; i++)
-		check(ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0));
-	lap("enable");
-	printf("percpu %ld\n", (meminfo_bytes("Percpu:") - percpu) / nr_fds);
-	printf("slab %ld\n", (meminfo_bytes("Slab:") - slab) / nr_fds);
+	bytes = kernel_bytes();
+	time_each("open", open_target);
+	time_each("enable", enable_target);
+	printf("bytes %ld\n", (kernel_bytes() - bytes) / nr_targets);
 
-	if (!check(fork())) {
-		execvp(argv[3], argv + 3);
-		err(1, "%s", argv[3]);
-	}
-	if (wait(&status) < 0 || status)
-		errx(1, "%s failed", argv[3]);
+	spawn(argv + 4);
+	reap(argv[4]);
 
-	lap(NULL);
-	for (int i = nr_fds - 1; i >= 0; i--)
-		check(read(fds[i], data, sizeof(data)));
-	lap("read");
-	for (int i = 0; i < nr_fds; i++)
-		close(fds[i]);
-	lap("close");
-
-	/* nr, cpu, then the record of CPU 0 */
-	if (!strcmp(argv[1], "prog"))
-		printf("count %lu\nruns %lu\n", data[2], data[5]);
+	time_each("read", read_target);
+	time_each("close", close_target);
+	if (!counted)
+		errx(1, "nothing was counted");
 	return 0;
 }

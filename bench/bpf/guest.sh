@@ -1,46 +1,45 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 
-# shellcheck source=../events.sh
-. ./events.sh
+# shellcheck source=../guest-lib.sh
+. ./guest-lib.sh
 
-bpftool prog loadall progs.bpf.o /sys/fs/bpf
-
-# perf_stat PROGRAM EVENTS: the workload's output, and the count of the first event.
-perf_stat()
+# only NAME: that program is the workload, and is monitored.
+only()
 {
-	perf stat -a -x ';' -o /tmp/stat -e "$2" \
-		-b "$(bpftool -j prog show pinned "/sys/fs/bpf/$1" | jq .id)" workload "$1"
-	awk -F ';' '$1 ~ /^[0-9]/ { printf "count %.0f\n", $1 * ($2 == "msec" ? 1e6 : 1); exit }' /tmp/stat
+	WORKLOAD=(runprog "$PINS/$1")
+	echo "$PINS/$1" >"$LIST"
 }
 
-for prog in raw_tp fentry xdp_pass; do
-	workload "$prog" | as "$prog.off"
-done
+load progs
+programs 1
+shape base base program_ways 1
+event_shapes program_ways
+only fentry
+shape fentry fentry program_ways 1
+only xdp_pass
+shape xdp XDP program_ways 1
 
-for prog in raw_tp fentry xdp_pass; do
-	for n in "${!RAW[@]}"; do
-		if [[ $KERNEL == stock ]]; then
-			perf_stat "$prog" "${NAMED[n]}"
-		else
-			count prog "${RAW[n]}" workload "$prog" <<<"/sys/fs/bpf/$prog"
-		fi | as "$prog.$n"
+# What a program pays while another one is monitored.
+if [[ $KERNEL == patched ]] && ((!QUICK)); then
+	only slow
+	for prog in raw_tp fentry xdp_pass; do
+		settle
+		runprog "$PINS/$prog" | as "$prog.alone"
+		# shellcheck disable=SC2016
+		count prog "$RAW:1" "$LIST" sh -c 'runprog "$0" && runprog "$1" >/dev/null' \
+			"$PINS/$prog" "$PINS/slow" | as "$prog.other"
 	done
+fi
+
+programs 20
+shape size20 '20 programs' program_ways 1
+((!QUICK)) || exit 0
+programs 500
+shape size500 '500 programs' program_ways 1
+
+only slow
+for _ in 1 2; do
+	taskset -c 0 sh -c 'while :; do :; done' &
 done
-
-for spinner in 1 2; do
-	while :; do :; done &
-	spinners[spinner]=$!
-done
-perf_stat slow cpu-clock | as slow
-kill "${spinners[@]}"
-
-[[ $KERNEL == patched ]] || exit 0
-
-for prog in raw_tp fentry xdp_pass; do
-	count prog "${RAW[1]}" workload "$prog" <<</sys/fs/bpf/slow | as "$prog.other"
-done
-
-perf_stat raw_tp "${NAMED[1]}" | as perf
-workload load 499
-printf '%s\n' /sys/fs/bpf/raw_tp /sys/fs/bpf/more* | count prog "${RAW[1]}" workload raw_tp | as many
+NAMED=cpu-clock/ programs_by_perf slow 1

@@ -1,49 +1,64 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 
-# shellcheck source=../events.sh
-. ./events.sh
-cd /sys/fs/cgroup
+# shellcheck source=../guest-lib.sh
+. ./guest-lib.sh
 
-# Without a write here, the stock kernel cannot tell child cgroups apart.
-echo +cpu >cgroup.subtree_control
-echo -cpu >cgroup.subtree_control
-
-# cgroups N: k8s, k8s/burst, and pods of one container each; N in all.
-cgroups()
+# chains DEPTH all|leaves: the workload switches between the ends of two chains of cgroups.
+chains()
 {
-	echo k8s k8s/burst
-	seq $((($1 - 2) / 2)) | sed 's|.*|k8s/burst/pod& k8s/burst/pod&/c|'
+	local side path level
+
+	remove_cgroups
+	WORKLOAD=(pingpong)
+	for side in a b; do
+		path=perf-bench-$side
+		for ((level = 2; level <= $1; level++)); do
+			path+=/$level
+		done
+		mkdir -p "$path"
+		WORKLOAD+=("$path")
+	done
+	if [[ $2 == all ]]; then
+		find perf-bench-? -depth -type d >"$LIST"
+		PATTERN=^perf-bench
+	else
+		printf '%s\n' "${WORKLOAD[@]:1}" >"$LIST"
+		PATTERN=$(paste -sd , "$LIST")
+	fi
 }
 
-# driver_calls COMMAND...: how often the workload of COMMAND has the PMU reprogrammed.
+# driver_calls MODE: how often the workload has the PMU reprogrammed.
 driver_calls()
-(
-	cd /sys/kernel/tracing
-	printf 'p %s\n' "${DRIVER[@]}" >kprobe_events
-	cd /sys/fs/cgroup
+{
+	local tracing=/sys/kernel/tracing driver=msr_event
+
+	[[ $ARCH == x86_64 ]] || driver=armpmu
+	printf 'p %s\n' ${driver}_{add,del} >$tracing/kprobe_events
 	# shellcheck disable=SC2016
-	"$@" bash -c 'e=/sys/kernel/tracing/events/kprobes/enable; echo 1 >$e; "$@"; echo 0 >$e' \
-		- "${workload[@]}"
-	awk '{ n += $2 } END { print "calls", n }' /sys/kernel/tracing/kprobe_profile
-	: >/sys/kernel/tracing/kprobe_events
-)
+	collect traced count "$1" "$RAW:1" "$LIST" \
+		bash -c 'echo 1 >"$0"; "$@"; echo 0 >"$0"' $tracing/events/kprobes/enable
+	awk '{ n += $2 } END { print "traced.calls", n }' $tracing/kprobe_profile
+	: >$tracing/kprobe_events
+}
 
-workload=(pingpong k8s/burst/pod1/c k8s/burst/pod2/c)
-[[ $KERNEL == stock ]] && mode=legacy || mode=scoped
+pods 106
+shape base base cgroup_ways 1
+((!ICOUNT)) || driver_calls "$([[ $KERNEL == stock ]] && echo legacy || echo scoped)"
+event_shapes cgroup_ways
 
-cgroups 106 | xargs mkdir
-"${workload[@]}" | as none
-
-for n in "${!RAW[@]}"; do
-	cgroups 106 | count "$mode" "${RAW[n]}" "${workload[@]}" | as "$n"
-	cgroups 106 | driver_calls count "$mode" "${RAW[n]}" | as "$n.traced"
-	[[ $KERNEL == patched ]] && back_end=() || back_end=(--bpf-counters)
-	perf stat -a -o /dev/null "${back_end[@]}" -e "${NAMED[n]}" --for-each-cgroup '^k8s' \
-		"${workload[@]}" | as "$n.perf"
+chains 1 all
+shape depth1 'depth 1' cgroup_ways 1
+for depth in 9 32; do
+	chains $depth leaves
+	shape "leaves$depth" "depth $depth, the leaves" cgroup_ways 1
+	chains $depth all
+	shape "depth$depth" "depth $depth, all levels" cgroup_ways 1
 done
 
-cgroups 10000 | xargs mkdir -p
-for size in 10 10000; do
-	cgroups "$size" | count "$mode" "${RAW[1]}" "${workload[@]}" | as "size$size"
-done
+remove_cgroups
+pods 10
+shape size10 '10 cgroups' cgroup_ways 1
+((!QUICK)) || exit 0
+pods 10000
+shape size10000 '10,000 cgroups' cgroup_ways 1

@@ -6,7 +6,7 @@
 # skid_guest ARCH KERNEL ARGUMENT...: "guest", with the scorer and, on x86-64, the skid PMU.
 skid_guest()
 (
-	local dir=build/bench/$BENCH-$1
+	local dir=build/bench/$1
 
 	export ARCH=$1 KERNEL=$2
 	mkdir -p "$TOP/$dir"

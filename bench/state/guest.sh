@@ -1,23 +1,42 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 
-# shellcheck source=../events.sh
-. ./events.sh
-cd /sys/fs/cgroup
+# shellcheck source=../guest-lib.sh
+. ./guest-lib.sh
 
-# Without a write here, the stock kernel cannot tell child cgroups apart.
-echo +cpu >cgroup.subtree_control
-echo -cpu >cgroup.subtree_control
+a=perf-bench-a b=perf-bench-b deep=$(seq -s / 9)
+mkdir -p {$a,$b}/"$deep"
+printf '%s\n' $a $b >"$LIST"
+load progs
+settle
 
-deep=$(seq -s / 9)
-mkdir -p {a,b}/"$deep"
-
-pingpong a a | as none
-for n in "${!RAW[@]}"; do
-	for mode in swap stat switch; do
-		inherit "$mode" "${RAW[n]}" pingpong a a | as "$mode.$n"
-	done
-	count legacy "${RAW[n]}" pingpong a a <<<'a b' | as "same.$n"
-	count legacy "${RAW[n]}" pingpong a b <<<'a b' | as "cross.$n"
-	count legacy "${RAW[n]}" pingpong {a,b}/"$deep" <<<'a b' | as "deep.$n"
+pingpong $a $a | as none
+for prog in raw_tp fentry xdp_pass; do
+	runprog "$PINS/$prog" | as $prog
+	runprog "$PINS/$prog" stats | as $prog.stats
 done
+
+ops "$RAW:4g" $a "$(</sys/kernel/tracing/events/syscalls/sys_enter_getppid/id)"
+
+for n in 1 4; do
+	for mode in swap stat switch; do
+		inherit $mode "$RAW:$n" pingpong $a $a | as $mode.$n
+	done
+	count legacy "$RAW:$n" "$LIST" pingpong $a $a | as same.$n
+	count legacy "$RAW:$n" "$LIST" pingpong $a $b | as cross.$n
+	count legacy "$RAW:$n" "$LIST" pingpong {$a,$b}/"$deep" | as deep.$n
+done
+
+# perf_stat NAME OPTION...: the least of three.
+perf_stat()
+{
+	for _ in 1 2 3; do
+		settle
+		cputime "${PERF:-perf}" stat -o /dev/null "${@:2}" true
+	done | sort -nk 2 | sed -n '1s/^cpu//p' | as "perf.$1"
+}
+
+perf_stat task
+perf_stat all -a
+perf_stat cgroup -a -e cpu-clock,cs -G $a
+perf_stat each -a -e cpu-clock,cs --for-each-cgroup $a,$b

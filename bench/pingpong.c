@@ -4,9 +4,8 @@
  * Prints the time of one switch, and how many there were.
  */
 #include <sys/resource.h>
-#include <sys/wait.h>
 
-#include "../bench.h"
+#include "bench.h"
 
 static int ping[2], pong[2];
 
@@ -37,6 +36,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(1, "usage: pingpong CGROUP CGROUP");
 
+	take_cpu0();
 	check(pipe(ping));
 	check(pipe(pong));
 	if (!check(fork())) {
@@ -48,10 +48,10 @@ int main(int argc, char **argv)
 	}
 
 	join(argv[1]);
-	printf("switch %.0f\n", median_ns(round_trip, 25) / 2);
+	printf("time %.1f\n", time_ns(round_trip, 10) / 2);
 	getrusage(RUSAGE_SELF, &usage);
 	printf("switches %ld\n", 2 * (usage.ru_nvcsw + usage.ru_nivcsw));
 	close(ping[1]);
-	wait(NULL);
+	reap("the second task");
 	return 0;
 }

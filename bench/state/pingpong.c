@@ -1,1 +1,0 @@
-../cgroup/pingpong.c
