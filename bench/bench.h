@@ -87,6 +87,8 @@ static inline void take_cpu0(void)
 
 	move_to_cpu0();
 	check(sched_setscheduler(0, SCHED_FIFO, &param));
+	/* Until the parent sleeps: a task that waits for the CPU adds to each switch. */
+	usleep(10000);
 }
 
 static inline pid_t spawn(char **argv)

@@ -7,7 +7,7 @@
 
 set -euo pipefail
 ulimit -n hard
-export PATH=$PWD:$PATH LC_ALL=C BATCHES=$((ICOUNT ? 21 : 301))
+export PATH=$PWD:$PATH LC_ALL=C BATCHES=$((ICOUNT ? 21 : 51)) ROUNDS=$((ICOUNT ? 1 : 5))
 
 # A guest without ICOUNT only adds times to the tables, and skips what is slow to set up.
 QUICK=$((!ICOUNT && !${NATIVE:-0}))
@@ -88,7 +88,8 @@ settle()
 	sleep 1.2
 }
 
-# collect NAME COLLECTOR...: run $WORKLOAD under $COLLECTORS copies of a command.
+# collect NAME COLLECTOR...: run $WORKLOAD under $COLLECTORS copies of a command, and
+# print the least of each figure.
 collect()
 {
 	local command=() i
@@ -96,7 +97,10 @@ collect()
 	for ((i = 0; i < ${COLLECTORS:-1}; i++)); do
 		command+=("${@:2}")
 	done
-	"${command[@]}" "${WORKLOAD[@]}" | as "$1"
+	# shellcheck disable=SC2016
+	"${command[@]}" sh -ec 'for i in $(seq $ROUNDS); do "$@"; done' - "${WORKLOAD[@]}" |
+		awk '$1 == "runs" { v[$1] += $2; next } !($1 in v) || $2 < v[$1] { v[$1] = $2 }
+		     END { for (key in v) print key, v[key] }' | as "$1"
 }
 
 # bare NAME: run $WORKLOAD with nothing counting.

@@ -67,6 +67,20 @@ slowdown()
 	calc %.2f 'a / b' "wall.$1".{"$2",bare}.time
 }
 
+# noise: the two scoped ways do the same work, so what their times differ by is error.
+noise()
+{
+	local shape
+
+	for shape in "${ROWS[@]}"; do
+		calc %.0f '100 * (a > b ? a / b : b / a) - 100' "wall.patched.$shape".{syscall,perf}.time
+	done | sort -n | awk '$1 != "-" { v[n++] = $1 } END {
+		if (n)
+			printf "Times of the same work differ by %d%% in the median, and %d%% at most.\n",
+			       v[int(n / 2)], v[n - 1]
+	}'
+}
+
 # title SHAPE: with what is special about its figures.
 title()
 {

@@ -42,4 +42,4 @@ only slow
 for _ in 1 2; do
 	taskset -c 0 sh -c 'while :; do :; done' &
 done
-NAMED=cpu-clock/ programs_by_perf slow 1
+ROUNDS=1 NAMED=cpu-clock/ programs_by_perf slow 1
