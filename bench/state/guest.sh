@@ -8,6 +8,10 @@ a=perf-bench-a b=perf-bench-b deep=$(seq -s / 9)
 mkdir -p {$a,$b}/"$deep"
 printf '%s\n' $a $b >"$LIST"
 load progs
+
+# A PMU that has had a CPU's event stays on that CPU's list, which some operations walk.
+# The series' perf has probed with a software event by now, so give stock the same list.
+"${PERF:-perf}" stat -a -o /dev/null -e cs,cpu-clock true
 settle
 
 pingpong $a $a | as none
