@@ -16,14 +16,14 @@ set bmargin at screen 0.11
 
 # Bar i of a shape, and its figure.
 bar = 'using (0):0:(0):(column(i + 1)):(y(i) - 0.12):(y(i) + 0.12):ytic(1) with boxxyerror'
-figure = 'using (column(i + 1)):(y(i)):(sprintf("%.0f", column(i + 1))) with labels left offset 0.3,0.1 font ",11" textcolor rgb ink notitle'
+figure = 'using (column(i + 1)):(y(i)):(sprintf("%.0f", column(i + 1))) with labels left offset 0.3,0 font ",11" textcolor rgb ink notitle'
 name(i) = word('"stock, events per CPU" "stock, BPF back end" "scoped events"', i)
 set linetype 1 linecolor rgb '#8c959f'
 set linetype 2 linecolor rgb '#d9822b'
 set linetype 3 linecolor rgb '#2f81f7'
 
-set key at screen 0.5,0.05 center center horizontal maxrows 1 reverse Left samplen 1 textcolor rgb ink
-set lmargin at screen 0.15
+set key at screen 0.5,0.05 center center vertical maxrows 1 reverse Left samplen 1 textcolor rgb ink
+set lmargin at screen 0.16
 set rmargin at screen 0.49
 set xrange [0:*] noextend
 set title unit.' added to a cgroup switch, '.machine textcolor rgb ink offset -2,-0.5
