@@ -18,6 +18,7 @@ demo:
 ## make compat            check perf on Debian's older kernels, and the stock perf on ours
 ## make perf-test         check that 'perf test' passes all that it passes on stock; ONLY=  ARCH=
 ## make bench             measure beside the stock kernel; ONLY=regex  ARCH=
+##                          NATIVE=1 on the running kernel, as root  TABLES=1
 ## make topics            build every patch, and test each topic by itself; ONLY=regex
 ## make configs           other compilers, architectures and options; Sphinx; kunit.py; ONLY=regex
 ## make soak              an hour of random and racing operations; MINUTES=60  SEED=1  ARCH=
