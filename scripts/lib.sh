@@ -68,6 +68,12 @@ root_dir()
 	echo "$CACHE/root-$1-${sum:0:8}"
 }
 
+# touched_files PATCH...: the patches are named as in patches/series.
+touched_files()
+{
+	sed -n 's|^diff --git a/\(.*\) b/\(.*\)|\1\n\2|p' "${@/#/$TOP/patches/}" | sort -u
+}
+
 # need_space DIR GIB
 need_space()
 {

@@ -11,8 +11,7 @@ trial_init()
 	trap 'rm -rf "$GIT_DIR"' EXIT
 	export GIT_DIR GIT_WORK_TREE=$PWD GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 	git init -q
-	sed -n 's|^diff --git a/\(.*\) b/\(.*\)|\1\n\2|p' "${@/#/$TOP/patches/}" | sort -u |
-		git update-index --add --remove --stdin
+	touched_files "$@" | git update-index --add --remove --stdin
 	TRIAL_BASE=$(git write-tree)
 }
 
