@@ -31,6 +31,11 @@ for n in 1 4; do
 	count legacy "$RAW:$n" "$LIST" pingpong {$a,$b}/"$deep" | as deep.$n
 done
 
+for to in same:$a cross:$b; do
+	WORKLOAD=(pingpong "$a" "${to#*:}")
+	by_perf "bperf.${to%:*}" 1 --bpf-counters --for-each-cgroup $a,$b
+done
+
 # perf_stat NAME OPTION...: the least of three.
 perf_stat()
 {

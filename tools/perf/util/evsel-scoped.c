@@ -12,6 +12,7 @@
 #include "evsel-scoped.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,7 +24,6 @@
 
 #include "../perf-sys.h"
 #include "bpf-progs.h"
-#include "cgroup.h"
 #include "counts.h"
 #include "cpumap.h"
 #include "debug.h"
@@ -47,7 +47,7 @@ static struct evsel *next_member(struct evsel *evsel)
 }
 
 /* EINVAL also means that an event is refused, so ask with one that never is. */
-static bool probe_scope(int scope_fd, unsigned long flag)
+static int probe_scope(int scope_fd, unsigned long flag)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -60,27 +60,16 @@ static bool probe_scope(int scope_fd, unsigned long flag)
 	int fd = sys_perf_event_open(&attr, scope_fd, /*cpu=*/-1, /*group_fd=*/-1,
 				     flag | PERF_FLAG_FD_CLOEXEC);
 
-	if (fd < 0) {
-		pr_debug2("cannot open a scoped event: %m\n");
-		return false;
-	}
+	if (fd < 0)
+		return -errno;
 	close(fd);
-	return true;
+	return 0;
 }
 
+/* Only a kernel with scoped events gets as far as looking for the cgroup. */
 bool perf_can_scope_cgroup(void)
 {
-	static bool probed, supported;
-	struct cgroup *root;
-
-	if (probed)
-		return supported;
-
-	root = cgroup__new("/", /*do_open=*/true);
-	supported = root && probe_scope(root->fd, PERF_FLAG_PID_CGROUP);
-	probed = true;
-	cgroup__put(root);
-	return supported;
+	return probe_scope(INT_MAX, PERF_FLAG_PID_CGROUP) == -EBADF;
 }
 
 bool perf_can_scope_progs(struct bpf_progs *progs)
@@ -89,7 +78,7 @@ bool perf_can_scope_progs(struct bpf_progs *progs)
 		struct bpf_prog_ref *ref = &progs->refs[i];
 
 		if (!ref->scope_probed)
-			ref->can_scope = probe_scope(ref->fd, PERF_FLAG_PID_BPF_PROG);
+			ref->can_scope = !probe_scope(ref->fd, PERF_FLAG_PID_BPF_PROG);
 		ref->scope_probed = true;
 		if (!ref->can_scope)
 			return false;
