@@ -14,7 +14,7 @@ $1 == "=====" && $2 == "begin" {
 	suite = $3
 	cases = failures = 0
 	# KUnit indents its cases, and the kselftest runner prefixes them.
-	prefix = suite ~ /\/kunit\// ? "^    " : suite ~ /\/selftest\// ? "^# " : "^$"
+	prefix = suite ~ /\/kunit\// ? "^    " : suite ~ /\/k?selftest\// ? "^# " : "^$"
 	next
 }
 

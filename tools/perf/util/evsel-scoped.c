@@ -77,9 +77,14 @@ bool perf_can_scope_progs(struct bpf_progs *progs)
 	for (int i = 0; i < progs->nr; i++) {
 		struct bpf_prog_ref *ref = &progs->refs[i];
 
-		if (!ref->scope_probed)
-			ref->can_scope = !probe_scope(ref->fd, PERF_FLAG_PID_BPF_PROG);
-		ref->scope_probed = true;
+		if (!ref->scope_probed) {
+			int err = probe_scope(ref->fd, PERF_FLAG_PID_BPF_PROG);
+
+			if (err)
+				pr_debug2("cannot open a scoped event: %s\n", strerror(-err));
+			ref->can_scope = !err;
+			ref->scope_probed = true;
+		}
 		if (!ref->can_scope)
 			return false;
 	}
