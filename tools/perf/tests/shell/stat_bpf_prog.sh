@@ -64,6 +64,10 @@ test_scoped()
 	run_stat -x, -e "$event" -b "$plain,$b" -- "${load[@]}"
 	check "No BTF" 4300 "$(rows "$is_event" @1)"
 
+	run_stat -x, -e "$event,user_time" --per-node -b "$b" -- "${load[@]}"
+	check "--per-node with an idle CPU" "$event=300" "$(sums "@5 == \"$event\"" @5 @3)"
+	check "No user time" "<not supported>" "$(rows '@5 == "user_time"' @3)"
+
 	run_stat -j --for-each-prog '.*' -- "${load[@]}"
 	check "All programs, with the default events" 1 "$(grep -F '"event" : "cpu-clock"' "$out" |
 		grep -cF "\"$plain\", \"prog\" : \"${p}plain\", \"runs\" : 4000, \"per-run\"")"
@@ -108,6 +112,8 @@ test_fentry()
 
 	run_stat -x, "${filtered[@]}" --for-each-prog "^$p(a|plain)" -- "${load[@]}"
 	check "fentry without BTF" "21 <not supported>" "$(rows "$is_event" @1)"
+	refuses "fentry with nothing to count" "No supported events" \
+		"${filtered[@]}" -e duration_time -b "$plain" true
 
 	run_stat -x, -e "$event" -b "$a" --bpf-counters --for-each-cgroup / -- "${load[@]}"
 	check "Within a cgroup" 21 "$(rows "$is_event" @1)"

@@ -46,6 +46,10 @@ test_per_cpu_events()
 	run_stat -v "${each[@]}" -e "{$(printf "$event,%.0s" {1..64})$event}" -- "${load[@]}"
 	check "A refused group" "$counts" "$(sums "$is_event" @4 '@1 / 65')"
 	[ -z "$scoped" ] || check_msg "Refusal" "the kernel refuses it as a scoped event"
+
+	# Only a leader can be pinned.
+	run_stat "${each[@]}" -e "{$(printf 'cs,%.0s' {1..64})$event:D}:W" -- "${load[@]}"
+	check "A refused group that is weak" "$counts" "$(sums "@3 ~ /^$event/" @4 @1)"
 }
 
 test_modes()
