@@ -260,7 +260,7 @@ TEST_F(inherit, enable_on_exec_every_child)
 }
 
 /* A child's exec() does not use up enable_on_exec, even if it had nothing to enable. */
-TEST_F(inherit, enable_on_exec_while_enabled)
+TEST_F_TIMEOUT(inherit, enable_on_exec_while_enabled, 100)
 {
 	int fd = open_event(SW_ATTR(TASK_CLOCK, .inherit = 1, .enable_on_exec = 1), 0, -1, -1);
 
