@@ -48,7 +48,7 @@ test_per_cpu_events()
 	[ -z "$scoped" ] || check_msg "Refusal" "the kernel refuses it as a scoped event"
 
 	# Only a leader can be pinned.
-	run_stat "${each[@]}" -e "{$(printf 'cs,%.0s' {1..64})$event:D}:W" -- "${load[@]}"
+	run_stat "${each[@]}" -e "{$(printf "$other,%.0s" {1..64})$event:D}:W" -- "${load[@]}"
 	check "A refused group that is weak" "$counts" "$(sums "@3 ~ /^$event/" @4 @1)"
 }
 
