@@ -127,3 +127,7 @@ edit 'guard(mutex)(&revoke_mutex);' 'static DEFINE_MUTEX(other_mutex);
 
 mutant inherit_unregistered kunit/perf_core/unregister_during_fork
 edit '!pmu_is_registered(source->pmu) ' '(!MUTANT && @@) '
+
+mutant pending_swapped kunit/perf_sigtrap/pending_event_stays_with_task
+edit '		perf_sigtrap(event);' '@@ if (MUTANT) local_dec(&event->ctx->nr_no_switch_fast);'
+edit '		local_dec(&event->ctx->nr_no_switch_fast);' 'if (!MUTANT) @@'
