@@ -131,3 +131,6 @@ edit '!pmu_is_registered(source->pmu) ' '(!MUTANT && @@) '
 mutant pending_swapped kunit/perf_sigtrap/pending_event_stays_with_task
 edit '		perf_sigtrap(event);' '@@ if (MUTANT) local_dec(&event->ctx->nr_no_switch_fast);'
 edit '		local_dec(&event->ctx->nr_no_switch_fast);' 'if (!MUTANT) @@'
+
+mutant count_changed_remotely kunit/perf_sigtrap/count_changes_on_cpu_of_task
+edit '!(task && event_stays_with_task(event))' '(MUTANT || @@)'

@@ -132,10 +132,27 @@ test_file_limit()
 	check "The suggested limit" 100 "$(grep -c '^\(<not counted>\|[0-9]*\),,cs,' "$out")"
 }
 
+# The kernel allocates the counters of a scoped event when it is enabled.
+test_enable_fails()
+{
+	[ -n "$scoped" ] && command -v strace >/dev/null || return
+
+	set -- strace -o /dev/null -e inject=ioctl:error=ENOMEM perf stat "${each[@]}" -e cs
+	"$@" true 2>"$msg"
+	check "A failed enable" "1 Cannot enable" "$(($? > 0)) $(grep -om 1 'Cannot enable' "$msg")"
+
+	mkfifo "$tmp/ctl" "$tmp/ack"
+	"$@" -D -1 --control "fifo:$tmp/ctl,$tmp/ack" -- \
+		bash -c "echo enable >$tmp/ctl; read -r <$tmp/ack" 2>"$msg"
+	check "A failed enable by --control" "1 Cannot enable" \
+	      "$(($? > 0)) $(grep -om 1 'Cannot enable' "$msg")"
+}
+
 test_default
 test_per_cpu_events
 test_modes
 test_G
 test_record
 test_file_limit
+test_enable_fails
 finish
