@@ -104,7 +104,7 @@ mutant software_members_stay kunit/perf_core/unregister_revokes_software_members
 alone
 edit 'pmu_detach_software_events(pmu);' 'if (!MUTANT) @@'
 
-mutant times_read_apart selftest/read_times/while_switched_on_another_cpu
+mutant times_read_apart selftest/read_times/while_read
 edit '	*running += data.running;' \
 	'if (MUTANT) { udelay(5); data.running = READ_ONCE(event->total_time_running); } @@'
 
@@ -134,3 +134,7 @@ edit '		local_dec(&event->ctx->nr_no_switch_fast);' 'if (!MUTANT) @@'
 
 mutant count_changed_remotely kunit/perf_sigtrap/count_changes_on_cpu_of_task
 edit '!(task && event_stays_with_task(event))' '(MUTANT || @@)'
+
+mutant mmap_updates_time selftest/read_times/while_mapped
+alone
+edit '	perf_event_init_userpage(event);' 'if (MUTANT) perf_event_update_time(event); @@'

@@ -41,6 +41,8 @@ static bool cpu_clocks_agree(void)
 /* Called before @event's times are brought up to @now. */
 void perf_check_times(struct perf_event *event, u64 now)
 {
+	lockdep_assert_held(&event->ctx->lock);
+
 	if (!cpu_clocks_agree())
 		return;
 
