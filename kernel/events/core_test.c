@@ -15,15 +15,6 @@ static bool counts(struct perf_test_pmu *tp, struct perf_event *event)
 	return perf_test_gain(tp, event).running;
 }
 
-static int other_cpu(struct kunit *test)
-{
-	int cpu = cpumask_any_but(cpu_online_mask, raw_smp_processor_id());
-
-	if (cpu >= nr_cpu_ids)
-		kunit_skip(test, "needs two CPUs");
-	return cpu;
-}
-
 static void move_to_cpu(struct kunit *test, int cpu)
 {
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
@@ -78,7 +69,7 @@ static void migrate_keeps_state(struct kunit *test)
 {
 	struct perf_test_pmu *tp = perf_test_pmu_create(test, 0);
 	struct perf_event *leader, *on, *off, *off_leader, *held;
-	int dst = other_cpu(test);
+	int dst = perf_test_other_cpu(test);
 
 	leader = perf_test_open(test, PERF_TEST_ATTR(tp), PERF_TEST_CPU, NULL);
 	on = perf_test_open(test, PERF_TEST_ATTR(tp), PERF_TEST_CPU, leader);
@@ -155,7 +146,7 @@ static void detached_sibling_allows_fork(struct kunit *test)
 static void waiting_cgroup_event_read_remotely(struct kunit *test)
 {
 	struct perf_test_pmu *tp = perf_test_pmu_create(test, 0);
-	int reader = other_cpu(test);
+	int reader = perf_test_other_cpu(test);
 	struct perf_event *event;
 
 	fill_pmu(test, tp, PERF_TEST_PMU_COUNTERS);
@@ -207,7 +198,7 @@ static void guest_time_read_locklessly(struct kunit *test)
 static void guest_time_read_remotely(struct kunit *test)
 {
 	struct perf_test_pmu *tp = perf_test_pmu_create(test, PERF_PMU_CAP_MEDIATED_VPMU);
-	int reader = other_cpu(test), cpu = raw_smp_processor_id();
+	int reader = perf_test_other_cpu(test), cpu = raw_smp_processor_id();
 	struct perf_event *events[2];
 
 	events[0] = perf_test_open(test, PERF_TEST_ATTR(tp, .exclude_guest = 1),

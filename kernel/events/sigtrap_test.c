@@ -101,14 +101,11 @@ static int spin(void *unused)
 
 static void count_changes_on_cpu_of_task(struct kunit *test)
 {
-	int cpu = cpumask_any_but(cpu_online_mask, raw_smp_processor_id());
+	int cpu = perf_test_other_cpu(test);
 	struct perf_event_context *ctx;
 	struct task_struct *task;
 	struct watch *watch;
 	int i;
-
-	if (cpu >= nr_cpu_ids)
-		kunit_skip(test, "needs two CPUs");
 
 	task = kthread_run_on_cpu(spin, NULL, cpu, "perf_test/%u");
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);

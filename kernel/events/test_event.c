@@ -29,6 +29,16 @@ int perf_test_init(struct kunit *test)
 	return set_cpus_allowed_ptr(current, cpumask_of(cpumask_first(cpu_online_mask)));
 }
 
+/* Skips @test if there is none. */
+int perf_test_other_cpu(struct kunit *test)
+{
+	int cpu = cpumask_any_but(cpu_online_mask, raw_smp_processor_id());
+
+	if (cpu >= nr_cpu_ids)
+		kunit_skip(test, "needs two CPUs");
+	return cpu;
+}
+
 static int match_event(const void *event, struct file *file, unsigned int fd)
 {
 	return file->private_data == event ? fd + 1 : 0;

@@ -26,6 +26,7 @@ struct perf_test_values {
 				     .config = PERF_COUNT_SW_DUMMY, __VA_ARGS__ })
 
 int perf_test_init(struct kunit *test);
+int perf_test_other_cpu(struct kunit *test);
 struct perf_event *perf_test_open(struct kunit *test, struct perf_event_attr *attr,
 				  enum perf_test_target target, struct perf_event *leader);
 void perf_test_close(struct kunit *test, struct perf_event *event);
